@@ -12,25 +12,32 @@ ensemble=${ENSEMBLE:-${ensemble:-1}}
 mle() { neural train-mle "$data" "$1" -o "$models/${2:-$1}" ${training[@]+"${training[@]}"} "${@:3}"; }
 
 members() {
-    mle "$1" "$1" "${@:2}"
-    for ((seed = 2; seed <= ensemble; seed++)); do mle "$1" "$1.$seed" --seed "$seed" "${@:2}"; done
+    mle "$1"
+    for ((seed = 2; seed <= ensemble; seed++)); do mle "$1" "$1.$seed" --seed "$seed"; done
 }
-generators() { members "$z-$x" ${generator_flags[@]+"${generator_flags[@]}"}; }
+generators() { members "$z-$x"; }
 teachers() { members "$z-$y"; }
 
-# best_method FLAG…: trains $models/best. Sets `cascade` and `teachers` to those models' -m flags.
+# The -m flags of these models.
+generators=(-m "$models/$z-$x")
+teachers=(-m "$models/$z-$y")
+cascade=(-m "$models/$x-$z" "${teachers[@]}")
+for ((seed = 2; seed <= ensemble; seed++)); do
+    generators+=(-m "$models/$z-$x.$seed")
+    teachers+=(-m "$models/$z-$y.$seed")
+done
+
+# direct_model FLAG…: trains $models/best.
+direct_model() {
+    neural train-mele "$data" "$x-$z-$y" -m "$models/$x-$z" "${generators[@]}" "${teachers[@]}" --teacher \
+        -o "$models/best" ${training[@]+"${training[@]}"} ${direct_training[@]+"${direct_training[@]}"} "$@"
+}
+
+# best_method FLAG…: the same, after the models that it needs.
 best_method() {
-    local generators=(-m "$models/$z-$x")
-    teachers=(-m "$models/$z-$y")
-    cascade=(-m "$models/$x-$z" "${teachers[@]}")
-    for ((seed = 2; seed <= ensemble; seed++)); do
-        generators+=(-m "$models/$z-$x.$seed")
-        teachers+=(-m "$models/$z-$y.$seed")
-    done
     step "The generator, the teacher, and the cascade's first leg"
     side_by_side generators teachers
     mle "$x-$z"
     step "The direct model"
-    neural train-mele "$data" "$x-$z-$y" -m "$models/$x-$z" "${generators[@]}" "${teachers[@]}" --teacher \
-        -o "$models/best" ${training[@]+"${training[@]}"} ${direct_training[@]+"${direct_training[@]}"} "$@"
+    direct_model "$@"
 }

@@ -48,7 +48,7 @@ def test_tatoeba(recipe, sentences, tmp_path):
         with zipfile.ZipFile(tmp_path / f"{name}-eng.zip", "w") as archive:
             archive.writestr(f"{name}.txt", text(sentences[6:], "en", language))
         (tmp_path / f"tatoeba-test-v2021-08-07.{name}").write_bytes(text(sentences[:10] * 2, language))
-    recipe("tatoeba.sh", tmp_path, "--work", tmp_path / "work", TRAIN_FLAGS=TOY, SET_SIZE=5, EPOCHS="2u")
+    recipe("tatoeba.sh", tmp_path, "--work", tmp_path / "work", TRAIN_FLAGS=TOY, SET_SIZE=5)
     output = tmp_path / "work/output"
     drawn = [line for name in ("dev.es", "test.es") for line in (output / name).read_text().splitlines()]
     assert sorted(drawn) == sorted(each["es"] for each in sentences[:10])
