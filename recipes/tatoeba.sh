@@ -36,7 +36,7 @@ if [[ ! -d $first_leg ]]; then
     mv "$first_leg.part" "$first_leg"
 fi
 # As if there were no direct dev set. It is only logged, to show how well the proxies choose.
-direct() { at_most 10e direct_model --proxy; }
+direct() { at_most 12e direct_model --proxy; }
 baselines() {
     mle es-en es-en.converged
     neural pseudo "$data" en-fr -m "$models/en-es"
